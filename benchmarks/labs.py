@@ -24,9 +24,9 @@ from threadpoolctl import threadpool_limits
 
 import emlib.labs
 from benchmarks.timing import duration
-from emlib.labs.canvas import _stamp
 from emlib.labs.controls import Handles, Stepper
 from emlib.labs.frame import DPI, Lab
+from emlib.labs.lettering import stamp
 from emlib.plots.style import STYLE
 from emlib.progress import reported_to
 
@@ -34,17 +34,17 @@ MOST_VISITS = 3  # settings of each control
 
 
 class Timing(NamedTuple):
-    """Median seconds, on a first visit to a setting and on a return to it."""
+    """Median seconds on a first visit to a setting, when nothing has been kept for it."""
 
     control: str
-    first: float
-    again: float
-    peer_first: float
-    peer_again: float
+    wait: float  # from the change to the picture
+    redraw: float  # the part of the wait that is not computation
+    peer_wait: float
+    peer_redraw: float
 
     def cells(self) -> str:
-        ratios = f"{self.peer_first / self.first:.1f}x / {self.peer_again / self.again:.1f}x"
-        return f"{self.control} | {duration(self.first)} / {duration(self.again)} | {ratios}"
+        redraw = f"{duration(self.redraw)} | {self.peer_redraw / self.redraw:.1f}x"
+        return f"{self.control} | {redraw} | {duration(self.wait)} | {self.peer_wait / self.wait:.1f}x"
 
 
 def every_lab() -> list[type[Lab]]:
@@ -103,8 +103,10 @@ def draw_as_interact_does(lab: Lab) -> None:
     twin = copy.copy(lab)
     axes = {control: control.ax for control in lab.controls if isinstance(control, Handles)}
     with lab._quietly(), plt.rc_context(STYLE):
-        twin.figure = plt.figure(figsize=lab.size, dpi=DPI, layout="constrained")
+        twin.figure = plt.figure(figsize=lab.size, dpi=DPI)
         twin.backdrop()
+        if any(ax.get_subplotspec() for ax in twin.figure.axes):
+            twin.figure.set_layout_engine("constrained")  # as the lessons' still figures have
         twin.adjust()
         for ax in twin.figure.axes:
             ax.autoscale_view()
@@ -119,17 +121,17 @@ def draw_as_interact_does(lab: Lab) -> None:
 def timings(make: type[Lab]) -> Iterator[Timing]:
     """Each control starts from a new lab, halfway through its steps."""
     for position in range(len(make().controls)):
-        _stamp.cache_clear()  # Text that an earlier lab drew would flatter a first visit.
+        stamp.cache_clear()  # Text that an earlier lab drew would flatter a first visit.
         lab = make()
+        lab._repr_mimebundle_()  # as its cell does
         for stepper in lab.controls:
             if isinstance(stepper, Stepper):
                 stepper.value = stepper.last // 2
         control = lab.controls[position]
         if isinstance(control, w.Button):
-            changes, undo = [control.click], lambda: None
+            changes = [control.click]
         else:
             changes = [partial(setattr, control, "value", value) for value in settings(control)]
-            undo = partial(setattr, control, "value", control.value)
         if not changes:
             continue
         first, peer = [], list[float]()
@@ -137,11 +139,9 @@ def timings(make: type[Lab]) -> Iterator[Timing]:
             first.append(visit(lab, change))
             if not peer or hasattr(control, "options"):  # Along a slider, the figure costs the same.
                 peer.append(cpu_seconds(partial(draw_as_interact_does, lab)))
-        undo()
-        again = [visit(lab, change) for change in changes]
-        ours = [median(total for total, _ in visits) for visits in (first, again)]
-        theirs = [median(np.add([computing for _, computing in visits], peer)) for visits in (first, again)]
-        yield Timing(name_of(lab, control), *ours, *theirs)
+        waits, computing = np.transpose(first)
+        times = waits, waits - computing, computing + peer, peer
+        yield Timing(name_of(lab, control), *map(median, times))
 
 
 def name_of(lab: Lab, control: Any) -> str:
@@ -152,22 +152,19 @@ def name_of(lab: Lab, control: Any) -> str:
 
 def main(names: list[str]) -> None:
     plt.switch_backend("agg")
-    print("Times and ratios to `interact` are for a first visit / a repeat.\n")
-    if names:
-        print("| Lab | Control | Time | Ratio |\n|---|---|--:|--:|")
-    else:
-        print("| Lab | Step, or quickest | Time | Ratio | Slowest | Time | Ratio | At 4x or more |")
-        print("|---|---|--:|--:|---|--:|--:|--:|")
+    print(f"| Lab | {'Control' if names else 'Its worst control'} | Redraw | Ratio | Whole wait | Ratio |")
+    print("|---|---|--:|--:|--:|--:|")
+    found: list[Timing] = []
     for make in every_lab():
-        if not names:
-            found = list(timings(make))
-            quickest = min(found, key=lambda timing: (timing.control != "step", timing.first))
-            slowest = max(found, key=lambda timing: timing.first)
-            fast = sum(timing.peer_first >= 4 * timing.first for timing in found)
-            print(f"| {make.__name__} | {quickest.cells()} | {slowest.cells()} | {fast} of {len(found)} |", flush=True)
-        elif make.__name__ in names:
-            for timing in timings(make):
+        if make.__name__ in names or not names:
+            own = list(timings(make))
+            for timing in own if names else [min(own, key=lambda timing: timing.peer_wait / timing.wait)]:
                 print(f"| {make.__name__} | {timing.cells()} |", flush=True)
+            found += own
+    redraws = [timing.peer_redraw / timing.redraw for timing in found]
+    print(f"\nOf {len(found)} controls, {sum(ratio >= 4 for ratio in redraws)} redraw at 4x or more.", end=" ")
+    print(f"The least is {min(redraws):.1f}x and the median {median(redraws):.1f}x.", end=" ")
+    print(f"{sum(timing.peer_wait >= 4 * timing.wait for timing in found)} reach 4x over the whole wait.")
 
 
 if __name__ == "__main__":

@@ -3,13 +3,10 @@
 import ipywidgets as w
 import numpy as np
 import pytest
-from matplotlib.axis import Axis
-from matplotlib.backends.backend_agg import FigureCanvasAgg
-from matplotlib.figure import Figure
+from PIL import Image
 
 import emlib.progress
 from benchmarks.labs import every_lab
-from emlib.labs.canvas import Canvas
 from emlib.labs.controls import Handles, Stepper
 from emlib.labs.frame import MOST_SCENES
 from emlib.labs.playground import PRESETS, Playground
@@ -119,43 +116,6 @@ def test_a_recent_scene_is_not_drawn_again_and_an_old_one_is_let_go():
     assert figures[-1] is not figures[1]
 
 
-@pytest.mark.parametrize("angle", [0, 90, 30])
-def test_kept_text_has_the_ink_and_place_of_matplotlibs_own(angle):
-    def ink(kind, text):
-        figure = Figure((4, 4), dpi=140)
-        figure.text(0.1, 0.4, text, size=15, weight="bold", color="navy", rotation=angle)
-        (canvas := kind(figure)).draw()
-        darkness = 255.0 - np.asarray(canvas.buffer_rgba())[..., 0]
-        return darkness.sum(), np.average(np.indices(darkness.shape).reshape(2, -1), 1, darkness.ravel())
-
-    for text in ["WWWWWWWWWW", "jÅg −0.5", "ℓ(θ) ★"]:
-        (amount, place), (true_amount, true_place) = ink(Canvas, text), ink(FigureCanvasAgg, text)
-        assert amount == pytest.approx(true_amount, rel=0.01)
-        np.testing.assert_allclose(place, true_place, atol=1)
-
-
-def test_an_axis_is_laid_out_again_only_when_it_changes(monkeypatch):
-    def picture(canvas, **settings):
-        (canvas.figure.axes or [canvas.figure.subplots()])[0].set(**settings)
-        canvas.draw()
-        return canvas.image().tobytes()
-
-    kept, draw, drawn = Canvas(Figure()), Axis.draw, []
-    monkeypatch.setattr(Axis, "draw", lambda axis, renderer: (drawn.append(axis.axis_name), draw(axis, renderer)))
-    settings = {"xlim": (0, 1), "ylabel": "one", "position": (0.2, 0.2, 0.6, 0.6)}
-    for change, anew in [
-        ({}, "xy"),
-        ({"xlim": (5, 900)}, "x"),
-        ({"ylabel": "two"}, "y"),
-        ({"position": (0.3, 0.3, 0.5, 0.5)}, "xy"),
-        ({}, ""),
-    ]:
-        fresh = picture(Canvas(Figure()), **settings | change)
-        drawn.clear()
-        assert picture(kept, **settings | change) == fresh
-        assert "".join(drawn) == anew
-
-
 def test_half_steps_agree_with_the_models_own_e_step_and_bound():
     for preset in PRESETS:
         lab = Playground(preset)
@@ -195,13 +155,14 @@ def test_saving_leaves_the_lab_as_it_was(suffix, tmp_path):
     assert lab.render() == before
 
 
-@pytest.mark.parametrize("suffix", ["png", "pdf"])
-def test_an_export_has_the_axes_that_matplotlib_would_draw(suffix, tmp_path, monkeypatch):
-    monkeypatch.setenv("SOURCE_DATE_EPOCH", "0")
-    Playground().save(kept := tmp_path / f"kept.{suffix}")
-    monkeypatch.setattr(Canvas, "draw", FigureCanvasAgg.draw)
-    Playground().save(plain := tmp_path / f"plain.{suffix}")
-    assert kept.read_bytes() == plain.read_bytes()
+def test_an_export_is_white_and_has_every_tick_once(tmp_path):
+    lab = Playground()
+    lab.save(tmp_path / "lab.png")
+    assert Image.open(tmp_path / "lab.png").convert("RGBA").getpixel((0, 0)) == (255, 255, 255, 255)
+    lab.save(tmp_path / "lab.svg")
+    drawing = (tmp_path / "lab.svg").read_text()
+    assert all(drawing.count(f"<!-- {wait} -->") == 1 for wait in range(40, 100, 10))
+    assert all(len(tick.tick1line.get_xydata()) == 1 for tick in lab.plane.yaxis.majorTicks)
 
 
 def test_handles_are_numbered_unless_each_has_a_name():

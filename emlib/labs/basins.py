@@ -77,6 +77,8 @@ class BasinMap(Lab):
         self.compute()
         self.step.value = self.step.last
         self.show([self.third, self.swap, self.twins], [self.step])
+        for third in self.third.options:  # Map them all now, so that the list does not have to wait.
+            self.render_at({self.third: third})
 
     def compute(self) -> None:
         self.atlas = atlas(self.third.value)
@@ -89,7 +91,6 @@ class BasinMap(Lab):
         return self.third.value
 
     def backdrop(self) -> None:
-        self.figure.set_layout_engine("none")
         self.start.ax = chart = self.figure.add_axes((0.065, 0.11, 0.44, 0.815))
         basin_map(chart, GRID, self.atlas.ends, galaxies())
         chart.set_title("Where each start ends: drag the ring")

@@ -47,7 +47,6 @@ class BellCurve(Lab):
         return self.group.value
 
     def backdrop(self) -> None:
-        self.figure.set_layout_engine("none")  # Fixed margins: the curve must not shift under a drag.
         self.peak.ax = self.heights = self.figure.add_axes((0.075, 0.12, 0.5, 0.8))
         self.by_mean = self.figure.add_axes((0.69, 0.61, 0.295, 0.31))
         self.by_deviation = self.figure.add_axes((0.69, 0.12, 0.295, 0.31))

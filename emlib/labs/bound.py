@@ -45,7 +45,6 @@ class BoundLab(Lab):
         self.step.last = self.steps.last
 
     def backdrop(self) -> None:
-        self.figure.set_layout_engine("none")
         self.start.ax = self.hills = self.figure.add_axes((0.08, 0.11, 0.565, 0.77))
         self.bells = self.figure.add_axes((0.73, 0.585, 0.26, 0.34))
         self.shares = self.figure.add_axes((0.73, 0.11, 0.26, 0.36))

@@ -71,7 +71,6 @@ class ModelChooser(Lab):
         return self.score.value, self.every.value
 
     def backdrop(self) -> None:
-        self.figure.set_layout_engine("none")
         # The plane has the proportions of its limits, so that a spherical component looks round.
         self.plane = self.figure.add_axes((0.07, 0.12, 0.43, 0.8))
         self.plane.set(xlim=(-3.1, 3.45), ylim=(-2.8, 2.8), title="Two of the four columns")

@@ -111,7 +111,6 @@ class Clinic(Lab):
         return self.patient.value
 
     def backdrop(self) -> None:
-        self.figure.set_layout_engine("none")
         self.plane = self.figure.add_axes((0.06, 0.135, 0.285, 0.775))
         self.curve = self.figure.add_axes((0.445, 0.135, 0.275, 0.775))
         self.chart = self.figure.add_axes((0.745, 0.135, 0.25, 0.775))

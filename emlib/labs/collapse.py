@@ -61,7 +61,6 @@ class CollapseLab(Lab):
         self.step.last = len(steps) - 1
 
     def backdrop(self) -> None:
-        self.figure.set_layout_engine("none")
         self.means.ax = self.plane = self.figure.add_axes((0.07, 0.115, 0.455, 0.815))
         self.climb = self.figure.add_axes((0.645, 0.6, 0.34, 0.33))
         self.narrowest = self.figure.add_axes((0.645, 0.115, 0.34, 0.36))

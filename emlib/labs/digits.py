@@ -53,7 +53,6 @@ class DigitLab(Lab):
         return self.n_components.value, self.reveal.value
 
     def backdrop(self) -> None:
-        self.figure.set_layout_engine("none")
         self.sheet = self.figure.add_axes((0.005, 0.12, 0.575, 0.81))
         self.climb = self.figure.add_axes((0.69, 0.12, 0.302, 0.81))
         self.climb.set(xlim=(-2, MOST_ITERATIONS + 2), ylim=(-46_500, -32_000), xlabel="iteration")

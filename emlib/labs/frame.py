@@ -11,6 +11,7 @@ import ipywidgets as w
 import matplotlib as mpl
 import numpy as np
 from matplotlib.artist import Artist
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from PIL import Image
 
@@ -18,14 +19,15 @@ from emlib.labs.canvas import Canvas
 from emlib.labs.controls import Handles, Stepper
 from emlib.labs.export import sweep, write_gif
 from emlib.labs.picture import Picture
+from emlib.labs.rulers import fit_margins
 from emlib.plots.style import STYLE, colour
 from emlib.progress import reported_to
 
 C = TypeVar("C")
 DPI = 140  # about 1.5 times the size on screen, to stay sharp
 MOST_SCENES = 8  # that a lab keeps, at about 4 MB each
-# No lab has ticks along the top for a title to avoid, and looking for them is slow.
-_STYLE: dict[Any, Any] = STYLE | {"axes.titley": 1.0}
+# No lab has ticks along the top for a title to avoid, and looking for them is slow. The canvas is white already.
+_STYLE: dict[Any, Any] = STYLE | {"axes.titley": 1.0, "axes.facecolor": "none", "figure.facecolor": "none"}
 
 
 @dataclass
@@ -34,9 +36,9 @@ class _Backdrop:
 
     attributes: dict[str, Any]  # what `backdrop` set on the lab
     handles_ax: Any
+    pixels: np.ndarray
     variant: Hashable = field(default_factory=object)
     adjustments: list[Artist] = field(default_factory=list)
-    pixels: Any = None
 
 
 class Lab:
@@ -45,10 +47,10 @@ class Lab:
     - `compute` does the mathematics, by calling emlib. It runs when a control changes, unless the control was
       added with `recompute=False`, as a step slider is.
     - `backdrop` makes the axes on a new `self.figure` and draws what stays still: labels, limits, legends.
-      It is the slow part, so it runs once for each value of `scene`, and the latest few results are kept.
+      Subplots are given margins that fit their labels. It is the slow part, so it runs once for each
+      value of `scene`, and the latest few results are kept.
     - `adjust`, if a lab has it, changes limits, labels and titles or adds still artists, whenever `variant` returns
       something new. That is several times quicker than a new scene. The frame removes what it added last time.
-      Ticks are kept, and can change only along with the limits or the label of their axis.
     - `draw` adds what moves, with ordinary matplotlib calls, and returns the caption. The frame paints those
       artists over the kept backdrop and removes them again. Limits and titles cannot change here.
     - `pose` names the telling moment that readers without a kernel see.
@@ -144,7 +146,11 @@ class Lab:
             self._restore_backdrop()
             with self._passing_artists():
                 self.draw()
-                self.figure.savefig(path, dpi=200)
+                FigureCanvasAgg(self.figure)  # An export is drawn by matplotlib alone.
+                try:
+                    self.figure.savefig(path, dpi=200, facecolor="white")
+                finally:
+                    self.figure.set_canvas(self._canvas)
 
     def _set(self, values: dict[Any, Any], *, react: bool) -> None:
         steppers = [control for control in values if isinstance(control, Stepper)]
@@ -213,30 +219,31 @@ class Lab:
         if self._handles:
             self._handles.ax = kept.handles_ax
         if (variant := self.variant()) == kept.variant:
-            self._canvas.restore_region(kept.pixels)
+            np.copyto(self._canvas.pixels, kept.pixels)
         else:
             for artist in kept.adjustments:
                 artist.remove()
             still = set(self._artists())
             self.adjust()
             kept.adjustments = [artist for artist in self._artists() if artist not in still]
+            fit_margins(self.figure)
             self._canvas.draw()
-            self.figure.set_layout_engine("none")
             for ax in self.figure.axes:
                 ax.set_autoscale_on(False)
-            kept.variant, kept.pixels = variant, self._canvas.copy_from_bbox(self.figure.bbox)
+            np.copyto(kept.pixels, self._canvas.pixels)
+            kept.variant = variant
         self._backdrops[scene] = kept
         if len(self._backdrops) > MOST_SCENES:
             del self._backdrops[next(iter(self._backdrops))]
 
     def _new_backdrop(self) -> _Backdrop:
         before = dict(vars(self))
-        self.figure = self._canvas.figure = Figure(self.size, dpi=DPI, layout="constrained")
+        self.figure = self._canvas.figure = Figure(self.size, dpi=DPI)
         self.figure.set_canvas(self._canvas)
         self.backdrop()
         self._set_by_backdrop |= {name for name, value in vars(self).items() if value is not before.get(name)}
         attributes = {name: getattr(self, name) for name in self._set_by_backdrop}
-        return _Backdrop(attributes, self._handles and self._handles.ax)
+        return _Backdrop(attributes, self._handles and self._handles.ax, np.empty_like(self._canvas.pixels))
 
     def _artists(self) -> list[Artist]:
         return [artist for ax in self.figure.axes for artist in ax.get_children()]

@@ -70,6 +70,7 @@ class Heights(Lab):
         ]
         self.rings = self.add(Handles([], "Starting mean", along="x"), self._move_sliders)
         self.step = self.add(Stepper("Half-step", interval=500), recompute=False)
+        self.landmarks = {name: _landmarks(name) for name in self.data.options}  # Now, so that no control has to wait.
         self._new_data()
         self.show([self.data, self.reveal], self.means, [self.step])
 
@@ -82,7 +83,6 @@ class Heights(Lab):
         return self.data.value
 
     def backdrop(self) -> None:
-        self.figure.set_layout_engine("none")
         self.rings.ax = self.bells = self.figure.add_axes((0.085, 0.42, 0.55, 0.51))
         self.shares = self.figure.add_axes((0.085, 0.11, 0.55, 0.25))
         self.climb = self.figure.add_axes((0.745, 0.11, 0.235, 0.82))
@@ -96,7 +96,7 @@ class Heights(Lab):
         self.climb.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
 
     def adjust(self) -> None:
-        column, (one_bell, best) = self.column, _landmarks(self.data.value)
+        column, (one_bell, best) = self.column, self.landmarks[self.data.value]
         self.bells.set(xlim=column.bins[[0, -1]], ylim=(0, 1.3 * column.tallest_bar))
         self.bells.set_ylabel(f"density (per {column.unit})")
         self.shares.set(xlim=column.bins[[0, -1]], xlabel=column.label)
@@ -150,7 +150,7 @@ class Heights(Lab):
         bells = f"Blue: {blue}. Orange: {orange}. The log-likelihood is {now}"
         if position < self.step.last:
             return f"M-step {position // 2}.\nEach bell is refitted to the bars of its colour. {bells}."
-        shortfall = _landmarks(self.data.value)[1] - score
+        shortfall = self.landmarks[self.data.value][1] - score
         verdict = f"which is {shortfall:.1f} below the best known" if shortfall > 0.1 else "level with the best known"
         headline = "Stopped" if self.trace.status == "converged" else "Still climbing"
         return f"{headline} after {self.trace.n_iter} iterations.\n{bells}, {verdict}."

@@ -41,7 +41,6 @@ class MissingLab(Lab):
         self.fits = four_fits(self.X)
 
     def backdrop(self) -> None:
-        self.figure.set_layout_engine("none")
         self.panels = [self.figure.add_axes((0.05 + 0.238 * i, 0.33, 0.225, 0.5)) for i in range(len(METHODS))]
         for ax, method in zip(self.panels, METHODS, strict=True):
             ax.set(xlim=(-3.3, 3.3), ylim=(-3.3, 3.3), xticks=[-2, 0, 2], yticks=[-2, 0, 2], title=method)

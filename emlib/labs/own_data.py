@@ -96,18 +96,27 @@ class OwnData(Lab):
         self.results.disabled = self.model.disabled = not self.columns.value
 
     def scene(self) -> Hashable:
-        return self.problem or (self._settings(), self.view.value)
+        """The pair plot's many axes are slow to make, so they serve every fit to as many columns."""
+        return self.problem or (self.view.value, self._n_pair_columns() or self._settings())
 
     def backdrop(self) -> None:
         if self.problem or not self.screening:
             self.figure.text(0.5, 0.5, "See the message below.", ha="center", fontsize=16)
         elif self.view.value == COLUMNS:
             pictures.histograms(self.figure, self.screening.table, self.X)
+        elif self.view.value == PAIRS:
+            pictures.pair_axes(self.figure, self._n_pair_columns())
         elif self.view.value == ROWS:
             pictures.doubts(self.figure, self.analysis(), self.screening.row_names)
         else:
-            draw = {MODELS: pictures.models, PAIRS: pictures.pairs, INTERVALS: pictures.intervals}[self.view.value]
-            draw(self.figure, self.analysis())
+            (pictures.models if self.view.value == MODELS else pictures.intervals)(self.figure, self.analysis())
+
+    def variant(self) -> Hashable:
+        return self.problem or self._settings()
+
+    def adjust(self) -> None:
+        if not self.problem and self.view.value == PAIRS:
+            pictures.pairs(self.figure, self.analysis())
 
     def draw(self) -> str:
         return self.problem or self.caption
@@ -124,6 +133,9 @@ class OwnData(Lab):
             count, kind = (None if menu.value == BEST else menu.value for menu in (self.n_components, self.covariance))
             self._analysed = self._settings(), Analysis(self.screening.table, self.X, comparison, count, kind)
         return self._analysed[1]
+
+    def _n_pair_columns(self) -> int:
+        return min(self.X.shape[1], pictures.MOST_COLUMNS) if self.view.value == PAIRS else 0
 
     def _settings(self) -> Hashable:
         return self.screening, self.columns.value, self.codes.value, self.n_components.value, self.covariance.value

@@ -91,7 +91,6 @@ class Playground(Lab):
         return self.data.value, width, top - 1.3 * depth, top, self.pinned is not None, self._shows_the_future()
 
     def backdrop(self) -> None:
-        self.figure.set_layout_engine("none")  # Fixed margins: the points must not shift under a drag.
         self.means.ax = self.plane = self.figure.add_axes((0.07, 0.115, 0.455, 0.815))
         self.climb = self.figure.add_axes((0.645, 0.4, 0.34, 0.53))
         self.gap = self.figure.add_axes((0.645, 0.115, 0.34, 0.19))

@@ -44,7 +44,6 @@ class ProbeLab(Lab):
         self.shares = model.predict_proba([self.point])[0]
 
     def backdrop(self) -> None:
-        self.figure.set_layout_engine("none")
         # 5.25 by 3.5 inches for 30 by 20 mm: a millimetre is as long across as it is up.
         self.rings.ax = self.plane = self.figure.add_axes((0.065, 0.115, 0.525, 3.5 / self.size[1]))
         self.sheet = self.figure.add_axes((0.62, 0.06, 0.365, 0.869))

@@ -59,7 +59,6 @@ class EarthquakeStates(Lab):
         return self.n_states.value, self.shuffled
 
     def backdrop(self) -> None:
-        self.figure.set_layout_engine("none")  # Fixed margins: the rings must not shift under a drag.
         self.rates.ax = self.top = self.figure.add_axes((0.07, 0.42, 0.61, 0.51))
         self.bottom = self.figure.add_axes((0.07, 0.11, 0.61, 0.21))
         self.table = self.figure.add_axes((0.785, 0.56, 0.2, 0.37))

@@ -1,5 +1,6 @@
 """Shrink σ, and watch EM turn into k-means."""
 
+from itertools import product
 from typing import Any, NamedTuple
 
 import ipywidgets as w
@@ -50,18 +51,14 @@ class SoftToHard(Lab):
         self.sigma = self.add(widths, recompute=False)
         self.hard = self.add(switch("Hard E-step"))
         self.learn_weights = self.add(switch("Learn the weights"))
-        self._sweeps: dict[tuple[bool, bool], dict[float, Ending]] = {}
+        # All four now, so that no control has to wait.
+        self._sweeps = {mode: self._sweep(*mode) for mode in product((False, True), repeat=2)}
         self.show([self.sigma, self.hard, self.learn_weights])
 
     def compute(self) -> None:
-        if (mode := (self.hard.value, self.learn_weights.value)) not in self._sweeps:
-            fixed = ("covariances",) if self.learn_weights.value else MEANS_ONLY
-            data = round_mixture(START).prepare(self.X, fixed=fixed)
-            self._sweeps[mode] = {sigma: self._run(sigma, data) for sigma in SIGMAS}
-        self.endings = self._sweeps[mode]
+        self.endings = self._sweeps[self.hard.value, self.learn_weights.value]
 
     def backdrop(self) -> None:
-        self.figure.set_layout_engine("none")
         # The plane has the proportions of its limits, so that a circle looks round.
         self.plane = self.figure.add_axes((0.065, 0.125, 0.575, 0.784))
         self.sweep = self.figure.add_axes((0.72, 0.125, 0.265, 0.784))
@@ -92,9 +89,13 @@ class SoftToHard(Lab):
     def pose(self) -> dict[Any, Any]:
         return {self.sigma: 2.5}
 
-    def _run(self, sigma: float, data: Data) -> Ending:
+    def _sweep(self, hard: bool, learn_weights: bool) -> dict[float, Ending]:
+        data = round_mixture(START).prepare(self.X, fixed=("covariances",) if learn_weights else MEANS_ONLY)
+        return {sigma: self._run(sigma, hard, data) for sigma in SIGMAS}
+
+    def _run(self, sigma: float, hard: bool, data: Data) -> Ending:
         start: Any = round_mixture(START, sigma)
-        end = run_em(HardEM(start) if self.hard.value else start, data, tol=1e-3, warn=False).model
+        end = run_em(HardEM(start) if hard else start, data, tol=1e-3, warn=False).model
         mixture = end.mixture if isinstance(end, HardEM) else end
         return Ending(mixture, np.linalg.norm(mixture.means - self.k_means.means, axis=1).max())
 

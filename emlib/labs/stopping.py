@@ -67,7 +67,6 @@ class _OverlapLab(Lab):
         self.climb = climb_at(self.separation.value)
 
     def axes(self, title: str, keys: list[Line2D]) -> None:
-        self.figure.set_layout_engine("none")
         self.fit = self.figure.add_axes((0.065, 0.13, 0.33, 0.79))
         self.gap = self.figure.add_axes((0.52, 0.13, 0.46, 0.79))
         self.fit.set(xlim=(-4, 10), ylim=(0, 0.37), xlabel="x (standard deviations)", ylabel="density", title=title)

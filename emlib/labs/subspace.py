@@ -57,7 +57,6 @@ class SubspaceLab(Lab):
         return str(self.pair.value)
 
     def backdrop(self) -> None:
-        self.figure.set_layout_engine("none")
         self.tip.ax = self.plane = self.figure.add_axes((0.06, 0.11, 0.5, 0.82), aspect="equal")
         self.turn = self.figure.add_axes((0.67, 0.6, 0.315, 0.33))
         self.climb = self.figure.add_axes((0.67, 0.11, 0.315, 0.33))

@@ -58,7 +58,6 @@ class TopicLab(Lab):
         return int(self.n_topics.value)
 
     def backdrop(self) -> None:
-        self.figure.set_layout_engine("none")
         self.words = self.figure.add_axes((0.06, 0.585, 0.935, 0.4))
         self.timeline = self.figure.add_axes((0.06, 0.11, 0.65, 0.435))
         self.climb = self.figure.add_axes((0.805, 0.11, 0.175, 0.375))

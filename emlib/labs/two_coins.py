@@ -46,7 +46,6 @@ class TwoCoins(Lab):
         self.step.last = 2 * self.trace.n_iter
 
     def backdrop(self) -> None:
-        self.figure.set_layout_engine("none")
         self.ring.ax = self.map = self.figure.add_axes((0.065, 0.12, 0.36, 0.8))
         self.table = self.figure.add_axes((0.47, 0.03, 0.52, 0.89))
         coins.likelihood_map(self.map, CHANCES, two_coin_scores(self.heads, TOSSES, CHANCES))

@@ -6,10 +6,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties, findfont, get_font
 from matplotlib.lines import Line2D
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.patches import Patch
+from matplotlib.ticker import FixedFormatter, FixedLocator, MaxNLocator, PercentFormatter
 
 from emlib.analysis.result import SURE, Analysis
 from emlib.models.gaussian_mixture import GaussianMixture
@@ -70,41 +73,64 @@ def models(figure: Figure, analysis: Analysis) -> None:
     right.yaxis.set_major_formatter(PercentFormatter(1))
 
 
+def pair_axes(figure: Figure, n_columns: int) -> None:
+    """The empty triangle of panels for `pairs`, row by row."""
+    grid, axes = figure.add_gridspec(n_columns, n_columns), dict[tuple[int, int], Any]()
+    for row, column in _triangle(n_columns):
+        shared = {"sharex": axes.get((column, column)), "sharey": axes.get((row, 0)) if column < row else None}
+        ax = axes[row, column] = figure.add_subplot(grid[row, column], **shared)
+        ax.tick_params(labelbottom=row == n_columns - 1, labelleft=column == 0)
+        ax.xaxis.offsetText.set_visible(row == n_columns - 1)
+        ax.locator_params(nbins=3)
+        ax.set_autoscale_on(False)
+        if column == row:
+            ax.set_yticks([])
+
+
+def _triangle(n_columns: int) -> list[tuple[int, int]]:
+    return [(row, column) for row in range(n_columns) for column in range(row + 1)]
+
+
 def pairs(figure: Figure, analysis: Analysis) -> None:
-    """The most telling columns, alone on the diagonal and in pairs below it. Unsure rows are ringed."""
+    """The most telling columns, alone on the diagonal and in pairs below it. Unsure rows are ringed.
+
+    The figure may have its `pair_axes` already.
+    """
     names, model = analysis.telling_columns(MOST_COLUMNS), analysis.model
+    if not figure.axes:
+        pair_axes(figure, len(names))
     positions = analysis.X.columns.get_indexer(names)
     X, shares = analysis.fitted[names].to_numpy(float), analysis.responsibilities
     shown = np.random.default_rng(0).permutation(len(X))[:MOST_POINTS]
     unsure = shown[shares[shown].max(axis=1) < SURE]
-    grid, axes = figure.add_gridspec(len(names), len(names)), dict[tuple[int, int], Any]()
-    for row, column in np.transpose(np.tril_indices(len(names))).tolist():
-        axes[row, column] = figure.add_subplot(grid[row, column], sharex=axes.get((column, column)))
-        ax = axes[row, column]
-        ax.tick_params(labelbottom=row == len(names) - 1)
-        ax.xaxis.offsetText.set_visible(row == len(names) - 1)
+    means, reach = model.means[:, positions], 2 * np.sqrt(model.variances[:, positions])
+    everything = np.vstack([X, means - reach, means + reach])
+    low, high = np.nanmin(everything, axis=0), np.nanmax(everything, axis=0)
+    limits = np.column_stack([low - (high - low) / 20, high + (high - low) / 20])
+    for (row, column), ax in zip(_triangle(len(names)), figure.axes, strict=True):
         pair = positions[[column, row]]
         if column == row:
+            ax.relim()
             histogram(ax, X[:, row], 30)
             alone = GaussianMixture(model.weights, model.means[:, pair[0]], model.variances[:, pair[0]])
             densities(ax, alone, np.linspace(np.nanmin(X[:, row]), np.nanmax(X[:, row]), 200))
-            ax.set(yticks=[], ylabel="density" if row == 0 else "")
+            ax.set_xlim(limits[row])
+            ax.set_ylim(0, 1.05 * ax.dataLim.y1)
+            ax.set_ylabel("density" if row == 0 else "")
         else:
             points(ax, X[shown][:, [column, row]], shares[shown], size=10 if len(shown) < 1000 else 3)
             ellipses(ax, model.means[:, pair], model.covariances[:, pair[:, None], pair])
-            ax.scatter(*X[unsure[:100]][:, [column, row]].T, 36, facecolors="none", edgecolors=INK, zorder=3)
-            ax.locator_params(nbins=3)
-            ax.tick_params(labelleft=column == 0)
+            ax.plot(*X[unsure[:100]][:, [column, row]].T, "o", color=INK, markerfacecolor="none", zorder=3)
             if column == 0:
+                ax.set_ylim(limits[row])
                 ax.set_ylabel(label(analysis.table, names[row]), fontsize=10)
-            else:
-                ax.sharey(axes[row, 0])
-    for column, name in enumerate(names):
-        axes[len(names) - 1, column].set_xlabel(label(analysis.table, name), fontsize=10)
+        if row == len(names) - 1:
+            ax.set_xlabel(label(analysis.table, names[column]), fontsize=10)
     keys = [_key(f"group {k}: {weight:.0%}", color=colour(k)) for k, weight in enumerate(model.weights)]
     if len(names) > 1 and len(unsure):
         keys.append(_key("unsure", color=INK, markerfacecolor="none"))
-    figure.legend(handles=keys, loc="upper right")
+    corner = figure.axes[0].legend(handles=keys, loc="upper right", bbox_to_anchor=figure.bbox)
+    corner.set_in_layout(False)
 
 
 def _key(text: str, **look: Any) -> Line2D:
@@ -115,18 +141,28 @@ def doubts(figure: Figure, analysis: Analysis, names: pd.Series) -> None:
     """How sure the fit is of each row, and the responsibilities of the least sure. `names` labels the rows."""
     left, right = figure.subplots(1, 2, width_ratios=[2, 3])
     confidence = analysis.confidence
-    left.hist(confidence.clip(upper=1), np.linspace(0, 1, 21), color=GREY)
+    left.stairs(*np.histogram(confidence.clip(upper=1), 20, (0, 1)), fill=True, color=GREY)
     left.axvline(SURE, color=INK, linestyle=":")
     left.set(title="All rows", xlabel="largest responsibility", ylabel="rows")
     rows = confidence.index[:MOST_ROWS]
     shares = analysis.responsibilities[analysis.fitted.index.get_indexer(rows)]
-    for k, (share, end) in enumerate(zip(shares.T, shares.cumsum(axis=1).T, strict=True)):
-        right.barh(range(len(rows)), share, left=end - share, color=colour(k), label=f"group {k}")
+    ends, colours = shares.cumsum(axis=1), [colour(k) for k in range(shares.shape[1])]
+    starts, heights = ends - shares, np.indices(shares.shape)[0]
+    corners = [(starts, heights - 0.4), (ends, heights - 0.4), (ends, heights + 0.4), (starts, heights + 0.4)]
+    bars: Any = np.transpose(corners, (2, 3, 0, 1)).reshape(-1, 4, 2)
+    right.add_collection(PolyCollection(bars, facecolors=colours, linewidths=0))
     ticks = [plain(str(names[row])[:24]) if _drawable(names[row]) else f"row {row}" for row in rows]
-    right.set_yticks(range(len(rows)), ticks)
+    _name_rows(right, ticks)
     right.set(title="The least sure", xlabel="responsibility", xlim=(0, 1), ylim=(len(rows) - 0.4, -0.6))
     right.set_ylabel(label(analysis.table, names.name))
-    right.legend(loc="upper left", bbox_to_anchor=(1, 1))
+    keys = [Patch(color=shade, label=f"group {k}") for k, shade in enumerate(colours)]
+    right.legend(handles=keys, loc="upper left", bbox_to_anchor=(1, 1))
+
+
+def _name_rows(ax: Axes, names: list[str]) -> None:
+    """Like `set_yticks`, which is slow because it makes every tick at once."""
+    ax.yaxis.set_major_locator(FixedLocator(range(len(names))))
+    ax.yaxis.set_major_formatter(FixedFormatter(names))
 
 
 def intervals(figure: Figure, analysis: Analysis) -> None:
@@ -135,12 +171,14 @@ def intervals(figure: Figure, analysis: Analysis) -> None:
     panels = [("share of the rows", groups[groups.parameter == "weights"])] if K > 1 else []
     for name in analysis.telling_columns(MOST_COLUMNS):
         panels.append((f"mean of\n{label(analysis.table, name)}", groups[groups.column == name]))
-    axes = figure.subplots(1, len(panels), squeeze=False, sharey=True)[0]
+    axes = figure.subplots(1, len(panels), squeeze=False)[0]
+    _name_rows(axes[0], [f"group {k}" for k in range(K)])
     for ax, (title, rows) in zip(axes, panels, strict=True):
-        for row in rows.itertuples():
-            ax.plot([row.low, row.high], [row.group] * 2, color=colour(row.group), linewidth=4)
-            ax.plot(row.estimate, row.group, "o", color=colour(row.group), markersize=9, markeredgecolor=INK)
-        ax.set(xlabel=title, ylim=(K - 0.5, -0.5))
-        ax.set_yticks(range(K), [f"group {k}" for k in range(K)])
+        ax.set_ylim(K - 0.5, -0.5)
+        ax.yaxis.set_visible(ax is axes[0])
+        for k, *interval in zip(rows.group, rows.low, rows.estimate, rows.high, strict=True):
+            dot: Any = {"marker": "o", "markevery": [1], "markersize": 9, "markeredgecolor": INK}
+            ax.plot(interval, [k] * 3, color=colour(k), linewidth=4, **dot)
+        ax.set_xlabel(title)
         ax.locator_params("x", nbins=3)
         ax.grid(axis="x", alpha=0.3)

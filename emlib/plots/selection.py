@@ -29,5 +29,6 @@ def criteria(ax: Axes, table: Any, criterion: str = "bic") -> None:
     ax.plot(chosen.n_components, chosen[criterion], "o", color=INK, label="chosen", **ring)  # type: ignore[arg-type]
     ax.set(xlabel="number of components, K", ylabel=f"{criterion.upper()} (lower is better)")
     ax.set_xticks(table.n_components.unique())
+    ax.ticklabel_format(axis="y", style="plain")  # A "1e6" in the corner would run into the title.
     ax.margins(0.07)
     ax.legend(markerscale=0.8)
