@@ -165,6 +165,33 @@ def test_plain_text_is_not_reported_as_a_windows_file():
     assert "ascii" in read_table(text(datasets.penguins()).encode()).attrs["reading"]
 
 
+@pytest.mark.parametrize(
+    ("names", "words", "encoding"),
+    [
+        ("Größe;Alter;Gruppe", ["a", "b"], "cp1252"),
+        ("população;idade;tipo", ["a", "b"], "cp1252"),
+        ("height;age;sex", ["男", "女"], "gbk"),
+        ("身高;年龄;表情", ["😀", "𠮷田"], "gb18030"),
+        ("身高;年龄;城市", ["上海", "北京"], "utf-16-le"),
+    ],
+)
+def test_a_few_words_among_many_numbers_are_enough(names, words, encoding):
+    numbers = np.random.default_rng(0).normal(50, 9, (300, 2)).round(1)
+    lines = [names, *(f"{x};{y};{words[i % 2]}" for i, (x, y) in enumerate(numbers))]
+    table = read_table("\r\n".join(lines).encode(encoding))
+    assert list(table.columns) == names.split(";")
+    assert table.iloc[:2, 2].tolist() == words
+
+
+def test_a_row_of_totals_needs_no_label_to_be_noticed():
+    records = "".join(f"{i},{1.5 * i},{i % 3}\n" for i in range(1, 7))
+    with pytest.raises(ValueError, match=r"line 8 is the sum.*skip=\[8\]"):
+        read_table(content := f"id,x,y\n{records},31.5,6\n".encode())
+    assert len(read_table(content, skip=[8])) == 6
+    assert len(read_table(f"id,x,y\n{records},31.5,2\n".encode())) == 7
+    assert len(read_table(b"x\n1\n" + b"0\n" * 20 + b"1\n")) == 22
+
+
 def test_another_encoding_can_be_named_and_the_one_used_is_reported():
     table = read_table("рост,вес\n170,60\n".encode("cp1251"), encoding="cp1251")
     assert list(table.columns) == ["рост", "вес"]

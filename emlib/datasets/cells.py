@@ -109,7 +109,9 @@ class _Column:
     def values(self, shown: set[str], comma_separated: bool) -> pd.Series:
         """`shown` are the decimal marks that the file's columns leave no doubt about."""
         if not self.readings:
-            return pd.Series([np.nan if gap else as_text(c) for c, gap in zip(self.cells, self.gaps, strict=True)])
+            return pd.Series(
+                [np.nan if gap else as_text(c) for c, gap in zip(self.cells, self.gaps.tolist(), strict=True)]
+            )
         values = np.full(len(self.cells), np.nan)
         values[~self.gaps] = self.readings[self._mark(shown, comma_separated)]
         whole = (values == np.rint(values)).all() and np.abs(values).max() < 2**53

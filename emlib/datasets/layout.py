@@ -3,6 +3,9 @@
 import re
 from itertools import takewhile
 
+import numpy as np
+import pandas as pd
+
 from emlib.arrays import Array
 from emlib.datasets.cells import MISSING, Cell, as_text, is_number
 from emlib.datasets.rows import Rows
@@ -78,3 +81,17 @@ def _refuse_summaries(records: Rows) -> None:
                 f"Line {line} begins {label!r}, so it looks like a summary of the rows above. "
                 f"Pass skip=[{line}], or give it another label if it is a record."
             )
+
+
+def refuse_totals(table: pd.DataFrame, lines: Array) -> None:
+    """A last row of totals need not have a label. In a very small table, the sums could be chance."""
+    numbers = table.select_dtypes("number").to_numpy(float)
+    numbers = numbers[:, ~np.isnan(numbers[-1])]
+    above, last = numbers[:-1], numbers[-1]
+    if len(above) < 3 or above.size < 10 or not np.allclose(np.nansum(above, axis=0), last, rtol=1e-3, atol=0):
+        return
+    if (np.abs(last) > np.fmax.reduce(np.abs(above))).any():
+        raise ValueError(
+            f"Each number on line {lines[-1]} is the sum of those above it, so it looks like a row of totals. "
+            f"Pass skip=[{lines[-1]}], or move it up if it is a record."
+        )

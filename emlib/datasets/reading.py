@@ -3,6 +3,7 @@
 import csv
 import io
 import os
+import re
 import unicodedata
 import zipfile
 from collections.abc import Iterable
@@ -18,7 +19,7 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Shee
 
 from emlib.checks import listing
 from emlib.datasets.cells import MISSING, Cell, convert, is_number
-from emlib.datasets.layout import arrange
+from emlib.datasets.layout import arrange, refuse_totals
 from emlib.datasets.rows import Rows
 
 MOST_BYTES = 20_000_000
@@ -27,6 +28,8 @@ MOST_CELLS = 5_000_000  # of a sheet, from A1 to its last cell
 MOST_COLUMNS = 1000
 # A table has too few letters to tell many encodings apart: with more candidates, "Zürich" comes out as Chinese.
 ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "gb18030")
+# Numbers and repeats drown the few words of a table. A digit after a high byte may be part of a Chinese character.
+NUMBERS = re.compile(rb"(?<![\x80-\xff])[-0-9.,;\s]{2,}")
 SEPARATORS = (",", ";", "\t", "|")
 SAMPLE_LINES = 100  # in which to look for the separator
 
@@ -74,6 +77,7 @@ def read_table(
         raise ValueError(f"The table has {width:,} columns, and the limit is {MOST_COLUMNS:,}. Save fewer of them.")
     header, lines, columns = arrange(rows, header)
     table = pd.DataFrame(convert(columns, lines, gaps, _several(text), decimal, comma_separated=separator == ","))
+    refuse_totals(table, lines)
     table.attrs["reading"] = f"{how}, with {f'the column names on line {header}' if header else 'no column names'}."
     return table
 
@@ -93,7 +97,8 @@ def _contents(source: str | os.PathLike[str] | bytes) -> bytes:
 
 
 def _text_rows(content: bytes, encoding: str | None, separator: str | None) -> tuple[Rows, str, str]:
-    encoding = encoding or chardet.detect(content, max_bytes=MOST_BYTES, include_encodings=ENCODINGS)["encoding"]
+    words = b"\n".join(dict.fromkeys(NUMBERS.split(content)))
+    encoding = encoding or chardet.detect(words, max_bytes=MOST_BYTES, include_encodings=ENCODINGS)["encoding"]
     if encoding is None:
         raise ValueError("The file is neither text nor an xlsx workbook. Save it as CSV or xlsx, with no password.")
     try:
