@@ -8,9 +8,11 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from pandas.testing import assert_frame_equal
+from scipy.stats import lognorm
 
 import emlib
 from emlib.analysis import Analysis, method, screen, workbook
+from emlib.analysis.skew import one_skewed_group
 from emlib.labs import own_data
 from emlib.labs.files import File
 from emlib.labs.own_data import OwnData
@@ -156,3 +158,29 @@ def test_a_file_that_was_not_read_leaves_nothing_of_the_last_one():
     assert lab.X["x"].tolist() == [1.234, 2.345]
     lab.columns.value = ()
     assert "No column is chosen" in lab.picture.caption
+
+
+def in_full(values):
+    X = pd.DataFrame(values).add_prefix("x")
+    return Analysis(X, X, emlib.select(emlib.GaussianMixture, X, range(1, 4), covariance_type="full", warn=False))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_one_skewed_cloud_is_not_reported_as_groups_without_a_warning(seed):
+    rng = np.random.default_rng(seed)
+    logs = 0.6 * rng.multivariate_normal(np.zeros(3), 0.5 * np.eye(3) + 0.5, 200)
+    analysis = in_full(np.where(rng.random(logs.shape) < 0.03, np.nan, np.exp(logs)))
+    assert analysis.model.n_components > 1
+    assert "may describe skew" in repr(analysis)
+    assert "may describe skew" in method(analysis)
+    two_gaussians = in_full(4 + logs + 2.5 * (rng.random((200, 1)) < 0.3))
+    assert one_skewed_group(two_gaussians.X)[0]  # The smaller group looks like a tail.
+    assert (two_gaussians.model.n_components, two_gaussians.warnings) == (2, ())
+
+
+def test_the_skewed_rival_is_scored_as_a_density_of_the_values_themselves():
+    x = np.random.default_rng(0).lognormal(5, 0.8, 300)
+    skewed, scores = one_skewed_group(pd.DataFrame({"x": x}))
+    assert skewed == ["x"]
+    assert scores["aic"] == pytest.approx(4 - 2 * lognorm.logpdf(x, *lognorm.fit(x, floc=0)).sum())
+    assert one_skewed_group(pd.DataFrame({"negative": -x, "left tail": 5000 - x})) == ([], {})

@@ -293,3 +293,12 @@ def test_one_slipped_decimal_point_is_named():
 def test_select_doubts_groups_in_a_dozen_rows():
     with pytest.warns(EMWarning, match="too few rows to choose K"):
         select(GaussianMixture, np.append(grid(0, 1, 6), grid(20, 1, 6)), [1, 2])
+
+
+def test_a_covariance_with_fewer_rows_than_parameters_is_doubted():
+    rng = np.random.default_rng(0)
+    X = np.concatenate([rng.normal(0, 1, (400, 12)), rng.normal(5, 1, (60, 12))])
+    with pytest.warns(EMWarning, match="Component 1 has fewer rows than parameters"):
+        fit(GaussianMixture, X, 2)
+    assert not fit(GaussianMixture, X, 2, covariance_type="tied").warnings
+    assert not fit(GaussianMixture, X[:, :4], 2).warnings

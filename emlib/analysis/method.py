@@ -16,7 +16,7 @@ def method(analysis: Analysis) -> str:
         f"{len(analysis.table):,} rows.",
         *_preparation(analysis),
         f"K = {', '.join(map(str, tried.n_components.unique()))} and the covariance types {kinds} were compared by "
-        f"{analysis.criterion.upper()}, leaving out fits that had collapsed.",
+        f"{analysis.criterion.upper()}, leaving out fits that had collapsed or that led only by a chance clump.",
         "The clear losers had a shorter search." if tried.screened.any() else "",
         analysis.verdict,
         analysis.agreement,
@@ -26,7 +26,7 @@ def method(analysis: Analysis) -> str:
             f"Each row was given its most probable group; for {len(analysis.unsure):,} of them that probability was "
             f"below {SURE}."
         )
-    return " ".join(filter(None, [*sentences, *analysis.trace.warnings, *_intervals(analysis)]))
+    return " ".join(filter(None, [*sentences, *analysis.warnings, *_intervals(analysis)]))
 
 
 def _preparation(analysis: Analysis) -> list[str]:

@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from emlib.analysis.skew import one_skewed_group
+from emlib.checks import listing
 from emlib.fitting.selection import Selection
 from emlib.fitting.uncertainty import Bootstrap, bootstrap
 from emlib.models.gaussian_mixture import GaussianMixture
@@ -40,7 +42,7 @@ class Analysis:
         while (candidate := _best_of_kind(choice, wanted)).screened:
             choice = choice.searched(candidate.name)
         self.table, self.X, self.choice, self.criterion = table.copy(), X.copy(), choice, choice.criterion
-        self.sound, self.candidate = choice.table[~choice.table.collapsed], candidate
+        self.sound, self.candidate = choice.sound, candidate
         self.trace = choice.traces[self.candidate.name]
         self.model = self.trace.model
         if not np.isclose(self.model.e_step(X).log_likelihood, self.trace.log_likelihood, rtol=1e-7):
@@ -120,16 +122,30 @@ class Analysis:
         alone = " With so few, a better optimum may exist." if restarts.agreed < 3 else ""
         return f"This optimum was reached by {restarts.agreed} of {restarts.tried} starts.{alone}"
 
+    @cached_property
+    def warnings(self) -> tuple[str, ...]:
+        """The fit's own warnings, and one if its components may only be covering a long tail."""
+        skewed, scores = one_skewed_group(self.fitted) if self.model.n_components > 1 else ([], {})
+        if not skewed or (lead := self.candidate[self.criterion] - scores[self.criterion]) <= 0:
+            return self.trace.warnings
+        return (
+            *self.trace.warnings,
+            f"A single group beats this fit by {lead:.0f} once the logarithm of {listing(skewed)} is taken, so these "
+            "components may describe skew and not groups. Fit the logarithms.",
+        )
+
     def __repr__(self) -> str:
-        lines = [self.verdict, self.agreement, *(f"Warning: {doubt}" for doubt in self.trace.warnings)]
+        lines = [self.verdict, self.agreement, *(f"Warning: {doubt}" for doubt in self.warnings)]
         return "\n".join(filter(None, lines))
 
 
 def _best_of_kind(choice: Selection[GaussianMixture], wanted: dict[str, Any]) -> pd.Series:
     """The table's best sound row with these values. None stands for any value."""
-    rows = choice.table[~choice.table.collapsed]
+    rows = choice.sound
     for name, value in wanted.items():
         rows = rows if value is None else rows[rows[name] == value]
         if rows.empty:
-            raise ValueError(f"Every such fit with {name}={value!r} collapsed, or none was tried. Choose another.")
+            raise ValueError(
+                f"Every such fit with {name}={value!r} collapsed or was lucky, or none was tried. Choose another."
+            )
     return rows.loc[rows.index[rows.chosen][0] if rows.chosen.any() else rows[choice.criterion].idxmin()]

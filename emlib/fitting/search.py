@@ -46,7 +46,9 @@ def search(
     if sample is data and data.n_rows * neutral.n_parameters < CHEAP:
         heat.explore(patience, worthwhile=SAME_OPTIMUM)
     else:  # Starts are dear, and a small gain among so many parameters, or on a subsample, is mostly luck.
-        heat.explore(min(patience, 3), worthwhile=max(neutral.n_parameters / 100, 1))
+        # Where a component has fewer rows than parameters, every start ends somewhere else, and none is truer.
+        crowded = heat.runs[0].model.sizes(data).min() < neutral.n_parameters / K
+        heat.explore(min(patience, 1 if crowded else 3), worthwhile=max(neutral.n_parameters / 100, 1))
     if sample is data:
         return heat.runs, Restarts(heat.tried, heat.runs[0].votes)
 

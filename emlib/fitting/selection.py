@@ -33,6 +33,11 @@ class Selection(Generic[M]):
     criterion: str
     _candidates: tuple[Candidate, ...]
 
+    @property
+    def sound(self) -> "pd.DataFrame":
+        """The rows of the table that could be chosen: not `collapsed`, and not ahead only by being `lucky`."""
+        return self.table[~(self.table.collapsed | self.table.lucky)]
+
     def searched(self, row: int) -> "Selection[M]":
         """The same comparison, with this row of the table searched in full if it was only `screened`."""
         candidates = list(self._candidates)
@@ -40,7 +45,7 @@ class Selection(Generic[M]):
         return _compared(settled(candidates))
 
     def plot(self, ax: Any = None) -> None:
-        """The criterion against K, with a cross on each fit that collapsed and a ring round the choice."""
+        """The criterion against K, with a cross on each fit that is not sound and a ring round the choice."""
         from emlib.plots import subplots
         from emlib.plots.selection import criteria
 
@@ -115,7 +120,10 @@ def _compared(candidates: tuple[Candidate, ...]) -> Selection[Any]:
     import pandas as pd
 
     table = pd.DataFrame([one.row for one in candidates])
-    table = table.assign(collapsed=unsound(candidates), screened=[one.screened for one in candidates])
+    collapsed, set_aside = np.array([one.collapsed for one in candidates]), unsound(candidates)
+    table = table.assign(
+        collapsed=collapsed, lucky=set_aside & ~collapsed, screened=[one.screened for one in candidates]
+    )
     traces, criterion = [one.trace for one in candidates], candidates[0].criterion
     if table.collapsed.all():
         raise ValueError(
@@ -123,7 +131,7 @@ def _compared(candidates: tuple[Candidate, ...]) -> Selection[Any]:
             f"or use fewer columns. The first said: {' '.join(traces[0].warnings)}"
         )
     # With one component several types are the same model, and rounding must not choose between them.
-    scores = np.where(table.collapsed, np.inf, table[criterion])
+    scores = np.where(set_aside, np.inf, table[criterion])
     winner = int(np.argmax(scores < scores.min() + 1e-6))
     table["chosen"] = table.index == winner
     traces[winner] = _doubting_few_rows(traces[winner], candidates[winner].data)

@@ -17,6 +17,7 @@ from emlib.models.diagnosis import EMPTY, name_components
 
 FAR_THINNER = 1e3  # than the average component, as a ratio of variances in the thinnest direction
 ON_THE_FLOOR = 1.5  # times the floor
+WIDE = 10  # columns, from which a component can be far too large to starve and still be overfitted
 APART = 3.0  # standard deviations between two components
 
 
@@ -31,7 +32,7 @@ def find(weights: Array, family: AnyGaussian, data: Data, sizes: Array) -> Array
 
 
 def describe(weights: Array, family: AnyGaussian, data: Data, sizes: Array) -> list[str]:
-    """A note on each component that has collapsed, or that is a real group lying on the floor."""
+    """Notes on components that have collapsed, that are real groups lying on the floor, or that are overfitted."""
     collapsed, tied, notes = find(weights, family, data, sizes), _tied_columns(family, data), []
     for k in np.flatnonzero((collapsed | tied.any(axis=-1)) & (sizes >= EMPTY)):
         subject = name_components(np.array([k]))
@@ -51,6 +52,11 @@ def describe(weights: Array, family: AnyGaussian, data: Data, sizes: Array) -> l
                 f"{subject} is a group of about {sizes[k]:.0f} rows that is constant in {columns}. Its variance there "
                 "is the resolution floor, not an estimate."
             )
+    if (loose := np.flatnonzero(overfitted(family, data, sizes) & ~collapsed & (sizes >= EMPTY))).size:
+        notes.append(
+            f"{name_components(loose)} {'have' if len(loose) > 1 else 'has'} fewer rows than parameters. Such a "
+            "covariance fits noise, and can draw in the rows of other groups. Compare simpler ones with emlib.select."
+        )
     return notes
 
 
@@ -80,6 +86,12 @@ def luck(weights: Array, family: AnyGaussian, data: Data, sizes: Array) -> float
     extra, sizes = dimensions(family, data) + 3, sizes[:, None]
     widening = np.maximum(thinness(weights, family), 1) ** (extra / (sizes + extra))
     return float((sizes / 2 * (np.log(widening) - 1 + 1 / widening)).sum())
+
+
+def overfitted(family: AnyGaussian, data: Data, sizes: Array) -> Array:
+    """Which components have more numbers in their mean and covariance than they have rows, (K,)."""
+    spanned = dimensions(family, data)
+    return (sizes < spanned * (spanned + 3) / 2) & (spanned >= WIDE and "covariances" not in data.fixed)
 
 
 def _starved(weights: Array, family: AnyGaussian, data: Data, sizes: Array) -> Array:

@@ -20,10 +20,11 @@ def criteria(ax: Axes, table: Any, criterion: str = "bic") -> None:
     groups = table.groupby("covariance_type", sort=False) if "covariance_type" in table else [(None, table)]
     for kind, rows in groups:
         colour, line, marker = LOOKS[kind or "full"]
-        sound = rows[criterion].where(~rows.collapsed)
+        sound = rows[criterion].where(~(rows.collapsed | rows.lucky))
         ax.plot(rows.n_components, sound, color=colour, linestyle=line, marker=marker, linewidth=1.6, label=kind)
-    if len(collapsed := table[table.collapsed]):
-        ax.plot(collapsed.n_components, collapsed[criterion], "x", color=ALERT, markeredgewidth=2, label="collapsed")
+    for flaw, marker in ("collapsed", "x"), ("lucky", "+"):
+        if len(flawed := table[table[flaw]]):
+            ax.plot(flawed.n_components, flawed[criterion], marker, color=ALERT, markeredgewidth=2, label=flaw)
     chosen = table[table.chosen]
     ring = {"markersize": 17, "markerfacecolor": "none", "markeredgewidth": 2}
     ax.plot(chosen.n_components, chosen[criterion], "o", color=INK, label="chosen", **ring)  # type: ignore[arg-type]
