@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from emlib.exercises.checker import Exercise
 from emlib.exercises.lesson00 import weighted_mean
 
 
@@ -31,3 +32,9 @@ def test_verdicts(attempt, state, words):
     assert verdict.state == state
     assert words in verdict.detail
     assert verdict._repr_html_().count("<b>") == 1
+
+
+def test_arrays_that_print_alike_are_told_apart():
+    exercise = Exercise("zeros", lambda n: np.zeros((n, 2)), lambda: [(50,)])
+    verdict = exercise(lambda n: np.where(np.arange(2 * n).reshape(n, 2) == 41, 0.25, 0.0))
+    assert "differ most at [20, 1]: expected 0, yours 0.25" in verdict.detail

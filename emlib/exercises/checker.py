@@ -105,7 +105,9 @@ class Exercise:
             *(_line(f"  {name} = ", value) for name, value in zip(names, case, strict=False)),
         ]
         lines.append(_line("Expected: ", expected))
-        return "\n".join(lines if isinstance(result, Exception) else [*lines, _line("Yours:    ", result)])
+        if not isinstance(result, Exception):
+            lines += [_line("Yours:    ", result), *_unseen_difference(result, expected)]
+        return "\n".join(lines)
 
 
 def with_one_result(function: Function, position: int, wrong: Function) -> Function:
@@ -187,6 +189,15 @@ def _describe(result: Any, expected: Any) -> str:
     if np.allclose(numbers, wanted, rtol=0.05, atol=0):
         return "The numbers are close, but not close enough. If you iterate, go on for longer; if you round, don't."
     return "The shape is right, but the numbers differ."
+
+
+def _unseen_difference(result: Any, expected: Any) -> list[str]:
+    """Where two arrays differ most, if rounding and the dots make them print alike."""
+    arrays = isinstance(result, np.ndarray) and isinstance(expected, np.ndarray)
+    if not arrays or result.shape != expected.shape or _shown(result) != _shown(expected):
+        return []
+    place = np.unravel_index(np.abs(np.subtract(result, expected, dtype=float)).argmax(), expected.shape)
+    return [f"They differ most at {list(map(int, place))}: expected {expected[place]:.8g}, yours {result[place]:.8g}."]
 
 
 def _line(label: str, value: Any) -> str:

@@ -37,6 +37,7 @@ def _table_cases() -> list[tuple[Array, float]]:
         (np.array([[0.99, 0.01], [0.6, 0.4], [0.3, 0.7], [0.05, 0.95]]), 0.9),
         (rng.dirichlet([0.4, 0.4, 0.4], 50), 0.8),
         (rng.dirichlet([0.2, 0.2], 200), 0.99),
+        (np.array([[0.75, 0.25], [0.5, 0.5]]), 0.75),
     ]
 
 
@@ -50,6 +51,9 @@ count_unsure = Exercise(
         ),
         "You counted the points that the model is sure of. Turn the comparison round.": (
             lambda table, threshold: (table.max(axis=1) > threshold).sum()
+        ),
+        "A share that equals the threshold is not below it. Use < and not <=.": (
+            lambda table, threshold: (table.max(axis=1) <= threshold).sum()
         ),
         "You counted every small entry of the table. Take each row's largest share first.": (
             lambda table, threshold: (table < threshold).sum()

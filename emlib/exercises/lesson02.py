@@ -17,7 +17,7 @@ def _e_cases() -> list[tuple[Array, Array, Array]]:
     ]
 
 
-def _scores(heads: Array, tails: Array, probabilities: Array) -> Array:
+def _claims(heads: Array, tails: Array, probabilities: Array) -> Array:
     return probabilities ** heads[:, None] * (1 - probabilities) ** tails[:, None]
 
 
@@ -35,11 +35,11 @@ e_step = Exercise(
     _e_step,
     _e_cases,
     {
-        "Those are the scores. Divide each row by its total, so that a round's two shares add up to 1.": _scores,
+        "Those are the claims. Divide each row by its total, so that a round's two shares add up to 1.": _claims,
         "Your columns add up to 1, but it is each round that is shared out. Divide by the total of each row.": (
-            lambda *case: _scores(*case) / _scores(*case).sum(axis=0)
+            lambda *case: _claims(*case) / _claims(*case).sum(axis=0)
         ),
-        "You left out the tails. Each one multiplies the score by 1 - p.": _without_tails,
+        "You left out the tails. Each one multiplies the claim by 1 - p.": _without_tails,
         "Your table is on its side. It needs a row for each round and a column for each coin.": (
             lambda *case: _e_step(*case).T
         ),
@@ -103,7 +103,7 @@ three_coins_step = Exercise(
     _three_coins_step,
     _three_coin_cases,
     {
-        "Your E-step treats the two coins as equally likely. Multiply their scores by weight and 1 - weight.": (
+        "Your E-step treats the two coins as equally likely. Multiply their claims by weight and 1 - weight.": (
             lambda tosses, weight, p, q: _three_coins_step(tosses, 0.5, p, q)
         ),
         "The weight is a parameter too. Its new value is the average of coin B's shares.": (

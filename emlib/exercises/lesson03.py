@@ -28,7 +28,7 @@ def _model_cases() -> list[tuple[Array, Array, Array, Array]]:
     ]
 
 
-def _scores(x: Array, weights: Array, means: Array, variances: Array) -> Array:
+def _claims(x: Array, weights: Array, means: Array, variances: Array) -> Array:
     return np.exp(GaussianMixture(weights, means, variances).log_joint(x))
 
 
@@ -37,8 +37,8 @@ def _e_step(x: Array, weights: Array, means: Array, variances: Array) -> Array:
 
 
 def _normalised_over_points(x: Array, weights: Array, means: Array, variances: Array) -> Array:
-    scores = _scores(x, weights, means, variances)
-    return scores / scores.sum(axis=0)
+    claims = _claims(x, weights, means, variances)
+    return claims / claims.sum(axis=0)
 
 
 e_step = Exercise(
@@ -46,7 +46,7 @@ e_step = Exercise(
     _e_step,
     _model_cases,
     {
-        "Those are the scores. Divide each row by its total, so that a row's shares add up to 1.": _scores,
+        "Those are the claims. Divide each row by its total, so that a row's shares add up to 1.": _claims,
         "Your rows don't sum to 1: you normalised over points, not components. Add along axis=1.": (
             _normalised_over_points
         ),
@@ -132,11 +132,11 @@ em = Exercise(
             lambda x, weights, means, variances, n_iter: _em(x, weights, means, variances, 1)
         ),
         "Your score belongs to the parameters before the last M-step. Work it out after the loop.": (_scored_too_soon),
-        "You took logs before adding over the components. Add each row's scores first, then take the log.": (
-            _em_scored_by(lambda *fitted: np.log(_scores(*fitted)).sum())
+        "You took logs before adding over the components. Add each row's claims first, then take the log.": (
+            _em_scored_by(lambda *fitted: np.log(_claims(*fitted)).sum())
         ),
         "That is the average log-likelihood. This course uses the total.": (
-            _em_scored_by(lambda *fitted: np.log(_scores(*fitted).sum(axis=1)).mean())
+            _em_scored_by(lambda *fitted: np.log(_claims(*fitted).sum(axis=1)).mean())
         ),
     },
 )

@@ -50,7 +50,7 @@ def check_model(
 
     - pure: neither step changes what it is given, and each gives the same answer twice;
     - monotone: the log-likelihood that the E-step reports never falls;
-    - stationary at the end: no small change to a parameter raises that log-likelihood.
+    - stationary at the end: that log-likelihood is level along every parameter, as at a peak or a saddle.
 
     The last catches an M-step that climbs, but to the wrong place. Passing shows that the steps agree with the
     reported log-likelihood; it cannot show that this is the likelihood of the model that you meant.
@@ -188,7 +188,7 @@ def _stationary(models: list[Any], data: Any, fixed: list[str]) -> tuple[bool, s
             )
             notes.append((gain, f"Nudging {listing(group)} gains {gain:.2g} nats. {cure}"))
     if not notes:
-        return True, f"no small change to {listing(names, most=10)} improves on the end of the run."
+        return True, f"at the end of the run, the log-likelihood is level along {listing(names, most=10)}."
     return False, " ".join(["EM stops short of a maximum.", *(note for _, note in sorted(notes, reverse=True))])
 
 

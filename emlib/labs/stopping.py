@@ -109,8 +109,9 @@ class StoppingLab(_OverlapLab):
         progress, stop = Progress.of(run, run.log_likelihood), stops[self.rule.value]
         self.draw_fit(run.models[stop])
         convergence.gap_curve(self.gap, "EM", *progress)
-        spots = np.array([(t, max(progress.gaps[t], convergence.LOWEST_GAP)) for t in stops.values()])
-        for name, place in zip(stops, convergence.set_apart(self.gap, spots), strict=True):
+        names = sorted(stops, key=lambda name: name != self.rule.value)  # The first is never moved aside.
+        spots = np.array([(stops[name], max(progress.gaps[stops[name]], convergence.LOWEST_GAP)) for name in names])
+        for name, place in zip(names, convergence.set_apart(self.gap, spots), strict=True):
             chosen = name == self.rule.value
             (mark,) = self.gap.plot(*place, RULES[name][0], color=plots.INK, markersize=10, clip_on=False)
             mark.set(markerfacecolor=plots.ALERT if chosen else "white", zorder=3 + chosen)

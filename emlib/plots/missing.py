@@ -50,7 +50,7 @@ def correlation_map(ax: Axes, X: Any, runs: list[Any]) -> None:
     data = models[0][0].prepare(X)
     heights = np.array([[model.e_step(data).log_likelihood for model in row] for row in models])
     levels = np.round(heights.max() - np.array([1.6, 0.8, 0.4, 0.2, 0.1, 0.05, 0.02, -0.005]), 2)
-    shades = [str(shade) for shade in np.linspace(1, 0.55, len(levels))]
+    shades = [str(shade) for shade in np.linspace(0.6, 0.98, len(levels))]
     filled = ax.contourf(correlations, variances, heights, levels, colors=shades, extend="min")
     ax.figure.colorbar(filled, label="log-likelihood (nats)")
     for k, run in enumerate(runs):

@@ -12,7 +12,7 @@ from emlib.arrays import Array
 COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#8C7B00", "#555555")
 INK = "#1F2430"  # text, the log-likelihood, and a whole mixture's density
 GREY = "#9AA1AC"  # data that no component has claimed
-BOUND = "#8E44AD"  # the ELBO
+BOUND = "#A24BCF"  # the ELBO
 ALERT = "#C62828"  # something has gone wrong
 
 STYLE: dict[Any, Any] = {
@@ -43,9 +43,13 @@ def colour(k: int) -> str:
 
 
 def blend(responsibilities: Array) -> Array:
-    """A colour for each row, (N, 3): the components' colours, mixed in the row's proportions."""
+    """A colour for each row, (N, 3): a mix of the components' colours that is the greyer the more they share it.
+
+    A plain average of blue, orange and green would look like green.
+    """
     palette = to_rgba_array([colour(k) for k in range(responsibilities.shape[1])])[:, :3]
-    return np.clip(responsibilities @ palette, 0, 1)
+    grey = to_rgba_array(GREY)[0, :3]
+    return np.clip(grey + responsibilities**2 @ (palette - grey), 0, 1)
 
 
 def plain(label: Any) -> str:

@@ -36,6 +36,8 @@ def test_the_four_apples():
     assert posterior.responsibilities.sum(axis=0).round(2).tolist() == [2.27, 1.73]
     assert better.weights[1].round(2) == 0.43
     assert better.means[:, 0].round().tolist() == [126, 165]
+    assert round(np.average((np.array(apples) - 165) ** 2, weights=[0.01, 0.27, 0.5, 0.95]), -1) == 310
+    assert 17 < np.sqrt(better.variances[1, 0]) < 18
 
 
 def test_the_first_iteration_does_nearly_all_of_the_climbing(lab):

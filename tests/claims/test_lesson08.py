@@ -113,3 +113,16 @@ def test_reseeding_leaves_green_three_of_the_short_eruptions(lab):
     lengths = lab.X[lab.models[-1].predict(lab.X) == 2, 0]
     assert len(lengths) == 3
     assert lengths.max() < 3
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_scikit_learns_spikes_on_whole_inches_win_by_bic_until_reg_covar_is_a_twelfth(seed):
+    def chosen(x, **options):
+        return min((Peer(K, random_state=seed, **options).fit(x) for K in range(1, 11)), key=lambda fit: fit.bic(x))
+
+    heights = emlib.datasets.galton()[["height"]].to_numpy()
+    assert np.mean(heights % 1 == 0) > 0.5
+    spiky = chosen((heights - heights.mean()) / heights.std())
+    assert spiky.n_components >= 9
+    assert spiky.covariances_.min() == pytest.approx(spiky.reg_covar, rel=0.01)
+    assert chosen(heights, reg_covar=1 / 12).n_components == 2

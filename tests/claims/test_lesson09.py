@@ -101,3 +101,16 @@ def test_em_beats_both_gradient_methods_on_iris():
     race = contest(start, iris, emlib.run_em(start, iris, tol=1e-9).log_likelihood, 300)
     assert 2 * race["EM"].passes_to(0.01) < race["L-BFGS"].passes_to(0.01)
     assert race["gradient ascent"].passes_to(0.01) is None
+
+
+def test_the_top_is_no_nearer_the_true_weight_than_an_early_stop():
+    misses = []
+    for seed in range(20):
+        rng = np.random.default_rng(seed)
+        sample = rng.normal(loc=2 * (rng.random(400) < 0.2))
+        start = emlib.start_at(sample, emlib.starting_means(sample, 2, "k-means", seed))
+        ends = emlib.run_em(start, sample, stop=small_gain(0.4)), emlib.run_em(start, sample, tol=1e-7, max_iter=20_000)
+        misses.append([abs(end.model.weights[end.model.means.argmax()] - 0.2) for end in ends])
+    early, top = np.transpose(misses)
+    assert np.median(top).round(2) == 0.17
+    assert np.sum(early < top) == 10

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from scipy.stats import foldnorm
 from sklearn.cluster import KMeans
 from sklearn.metrics import adjusted_rand_score
+from sklearn.mixture import GaussianMixture as Peer
 
 import emlib
 from emlib.labs.soft_to_hard import SoftToHard
@@ -97,3 +98,18 @@ def test_the_biased_centre_is_the_mean_of_the_absolute_value():
 def test_the_border_of_exercise_3(sigma, border):
     mixture = round_mixture([0, 4], sigma).replace(weights=[0.9, 0.1])
     assert mixture.predict([border - 0.005, border + 0.005]).tolist() == [0, 1]
+
+
+def test_more_starts_make_an_overfitted_mixture_worse():
+    truth = np.arange(60) % 2
+    samples = np.random.default_rng(0).normal(size=(10, 60, 20)) + truth[:, None] * 4 / np.sqrt(20)
+    k_means, one, many = (
+        np.mean([adjusted_rand_score(truth, method.fit_predict(X)) for X in samples])
+        for method in (
+            KMeans(2, n_init=20, random_state=0),
+            Peer(2, random_state=0),
+            Peer(2, n_init=50, random_state=0),
+        )
+    )
+    assert one == pytest.approx(k_means, abs=0.05)
+    assert many < one - 0.2

@@ -73,6 +73,7 @@ def test_the_things_to_try():
     assert scores.aic.idxmin()[1] > 3
     assert scores.bic.idxmin() == ("tied", 4)
     assert np.ptp(scores.bic["tied"].loc[3:]) < 30
+    assert round(np.diff(scores.bic.nsmallest(2)).item()) == 10
     assert table(3).query("chosen").n_parameters.item() < scores.n_parameters["tied", 4]
 
 
@@ -132,8 +133,11 @@ def test_the_lab_shows_the_selection_that_it_is_given():
         ModelChooser(emlib.select(GaussianMixture, X, [1, 2]))
 
 
-def test_select_by_aic_stops_one_short_of_the_star():
+def test_a_lucky_fit_is_passed_over_and_is_not_called_collapsed():
     table = choosing.candidates(1).table
     star = table.loc[table.aic.mask(table.collapsed).idxmin()]
     choice = emlib.select(emlib.GaussianMixture, choosing.measurements(), range(1, 7), criterion="aic", screen=False)
     assert (choice.best.model.n_components, star.covariance_type) == (star.n_components - 1, "full")
+    assert choice.table.lucky[star.name]
+    assert star.name not in choice.sound.index
+    assert choice.table.collapsed.equals(table.collapsed)

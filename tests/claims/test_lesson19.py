@@ -99,3 +99,13 @@ def test_a_skewed_cloud_takes_several_gaussians_and_its_logarithm_one():
     assert raw.best.model.n_components >= 3
     assert raw.table.bic[0] - raw.table.bic.min() > 200
     assert logged.best.model.n_components == 1
+
+
+def test_the_largest_group_often_changes_in_the_refits(lab):
+    analysis = fitted(lab)
+    assert analysis.model.weights.argmax() == 0
+    assert np.mean([model.weights.argmax() != 0 for model in analysis.intervals.models]) > 1 / 3
+
+
+def test_the_wines_are_not_one_skewed_cloud(lab):
+    assert not fitted(lab).warnings
