@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
+from matplotlib.ticker import NullLocator
 
 from emlib.labs.lettering import runs_left_to_right, stamp, typeface
 
@@ -37,7 +38,8 @@ class Ruler:
         self.plain = (
             not (tick.tick2line.get_visible() or tick.label2.get_visible() or tick.label1.get_rotation())
             and axis.get_label_position() in ("left", "bottom")
-            and not (len(axis.get_minorticklocs()) or (texts and formatter.get_offset()))
+            and isinstance(axis.get_minor_locator(), NullLocator)
+            and not (texts and formatter.get_offset())
             and all("$" not in text and "\n" not in text and runs_left_to_right(text) for text in texts)
         )
         self.depth = tick.get_tick_padding() * self.dpi / 72 if len(seen) else 0  # pixels, outward from the edge

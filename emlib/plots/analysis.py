@@ -16,6 +16,7 @@ from matplotlib.ticker import FixedFormatter, FixedLocator, MaxNLocator, Percent
 
 from emlib.analysis.result import SURE, Analysis
 from emlib.models.gaussian_mixture import GaussianMixture
+from emlib.plots.areas import bars
 from emlib.plots.mixtures import densities, ellipses, histogram, points
 from emlib.plots.selection import criteria
 from emlib.plots.style import GREY, INK, colour, plain, subplots
@@ -51,7 +52,7 @@ def histograms(figure: Figure, table: pd.DataFrame, X: pd.DataFrame) -> None:
     across = math.ceil(math.sqrt(len(names)))
     for position, name in enumerate(names, 1):
         ax = figure.add_subplot(math.ceil(len(names) / across), across, position)
-        ax.stairs(*np.histogram(X[name].dropna(), 30), fill=True, color=GREY)
+        bars(ax, *np.histogram(X[name].dropna(), 30), color=GREY)
         ax.set(xlabel=label(table, name), ylabel="rows")
         ax.locator_params(nbins=4)
 
@@ -65,8 +66,8 @@ def models(figure: Figure, analysis: Analysis) -> None:
     for position, K in table.n_components[(table.covariance_type == kind) & (table.n_components > 1)].items():
         if restarts := analysis.choice.traces[position].restarts:
             shade = INK if position == analysis.candidate.name else GREY
-            bars = right.bar(K, restarts.agreed / restarts.tried, color=shade)
-            right.bar_label(bars, [f"{restarts.agreed}/{restarts.tried}"], fontsize=10)
+            bar = right.bar(K, restarts.agreed / restarts.tried, color=shade)
+            right.bar_label(bar, [f"{restarts.agreed}/{restarts.tried}"], fontsize=10)
     right.set(title="Do the starts agree?", xlabel=f"K, with {kind} covariance", ylim=(0, 1.06))
     right.set_ylabel("starts that reached the best fit")
     right.xaxis.set_major_locator(MaxNLocator(integer=True))
@@ -141,7 +142,7 @@ def doubts(figure: Figure, analysis: Analysis, names: pd.Series) -> None:
     """How sure the fit is of each row, and the responsibilities of the least sure. `names` labels the rows."""
     left, right = figure.subplots(1, 2, width_ratios=[2, 3])
     confidence = analysis.confidence
-    left.stairs(*np.histogram(confidence.clip(upper=1), 20, (0, 1)), fill=True, color=GREY)
+    bars(left, *np.histogram(confidence.clip(upper=1), 20, (0, 1)), color=GREY)
     left.axvline(SURE, color=INK, linestyle=":")
     left.set(title="All rows", xlabel="largest responsibility", ylabel="rows")
     rows = confidence.index[:MOST_ROWS]
@@ -149,8 +150,8 @@ def doubts(figure: Figure, analysis: Analysis, names: pd.Series) -> None:
     ends, colours = shares.cumsum(axis=1), [colour(k) for k in range(shares.shape[1])]
     starts, heights = ends - shares, np.indices(shares.shape)[0]
     corners = [(starts, heights - 0.4), (ends, heights - 0.4), (ends, heights + 0.4), (starts, heights + 0.4)]
-    bars: Any = np.transpose(corners, (2, 3, 0, 1)).reshape(-1, 4, 2)
-    right.add_collection(PolyCollection(bars, facecolors=colours, linewidths=0))
+    outlines: Any = np.transpose(corners, (2, 3, 0, 1)).reshape(-1, 4, 2)
+    right.add_collection(PolyCollection(outlines, facecolors=colours, linewidths=0))
     ticks = [plain(str(names[row])[:24]) if _drawable(names[row]) else f"row {row}" for row in rows]
     _name_rows(right, ticks)
     right.set(title="The least sure", xlabel="responsibility", xlim=(0, 1), ylim=(len(rows) - 0.4, -0.6))

@@ -6,6 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.image import PcolorImage
+from matplotlib.patches import StepPatch
 
 from emlib.arrays import Array
 from emlib.plots.style import blend
@@ -16,6 +17,15 @@ def between(ax: Axes, x: Array, lows: Any, highs: Any, colours: Any, **style: An
     xs, lows, highs = np.broadcast_arrays(x, np.atleast_2d(lows), highs)
     outlines: Any = np.stack([np.hstack([xs, xs[:, ::-1]]), np.hstack([highs, lows[:, ::-1]])], axis=-1)
     ax.add_collection(PolyCollection(outlines, facecolors=colours, linewidths=0, **style))
+
+
+def bars(ax: Axes, heights: Array, edges: Array, **style: Any) -> None:
+    """A filled histogram that stands on the axis. `stairs` spends longer finding its extent than drawing it."""
+    outline = StepPatch(heights, edges, linewidth=0, **style)
+    outline.sticky_edges.y.append(0)
+    ax.add_artist(outline)
+    ax.update_datalim([(edges[0], 0), (edges[-1], heights.max())])
+    ax.autoscale_view()
 
 
 def tint(ax: Axes, responsibilities: Array, strength: float) -> None:

@@ -10,7 +10,7 @@ from matplotlib.colors import to_rgba
 from emlib.arrays import Array
 from emlib.data import as_data
 from emlib.models.gaussian_mixture import GaussianMixture
-from emlib.plots.areas import between
+from emlib.plots.areas import bars, between
 from emlib.plots.style import GREY, INK, blend, colour, plain
 
 _ANGLES = np.linspace(0, 2 * np.pi, 72)
@@ -60,7 +60,7 @@ def densities(ax: Axes, model: GaussianMixture, grid: Array) -> None:
 def histogram(ax: Axes, x: Any, bins: Any = "auto") -> None:
     """One column as a density, in grey."""
     data = as_data(x)
-    ax.stairs(*np.histogram(data.x[0][~np.isnan(data.x[0])], bins, density=True), fill=True, color=GREY, alpha=0.45)
+    bars(ax, *np.histogram(data.x[0][~np.isnan(data.x[0])], bins, density=True), color=GREY, alpha=0.45)
     ax.set_ylabel("density")
     if data.columns:
         ax.set_xlabel(plain(data.columns[0]))
