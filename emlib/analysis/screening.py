@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from emlib.checks import listing
+from emlib.models.diagnosis import REMOTE, remote_ends
 
 FEW_VALUES = 6
 SKEWED = 1.5
@@ -99,9 +100,8 @@ def _examine(column: pd.Series) -> Finding:
     if gaps := len(column) - len(values):
         remarks.append(f"{gaps:,} missing")
     remarks += [f"{code:g} looks like a code for missing ({(values == code).sum():,} of them)" for code in codes]
-    ends = np.unique(real)
-    for end, gap in ((ends[0], ends[1] - ends[0]), (ends[-1], ends[-1] - ends[-2])) if len(ends) > FEW_VALUES else ():
-        if gap > 2.5 * (ends[-2] - ends[1]):
+    for end, _, spans in remote_ends(real.to_numpy()) if distinct > FEW_VALUES else ():
+        if spans > REMOTE:
             remarks.append(f"{end:g} lies far from the rest, so check it ({(real == end).sum():,} of them)")
     if real.min() > 0 and real.skew() > SKEWED:
         remarks.append("a long right tail, so consider its logarithm")

@@ -9,6 +9,7 @@ from emlib.families.family import Family
 from emlib.families.floor import dependent_columns
 
 EMPTY = 0.01  # A component that owns less than this much of one row owns nothing.
+REMOTE = 2.5  # A value is remote once its gap to the others is this many times their span.
 
 
 def name_components(positions: Array) -> str:
@@ -58,6 +59,16 @@ def redundant_columns(data: Data, covariance_type: str) -> list[str]:
     return notes
 
 
+def remote_ends(column: Array) -> list[tuple[float, bool, float]]:
+    """The lowest and the highest value: whether each is rare, and its gap to the others as a multiple of their span."""
+    low, high = np.fmin.reduce(column), np.fmax.reduce(column)
+    inner = column[(column > low) & (column < high)]
+    if inner.size < 5 or (span := np.ptp(inner)) == 0:
+        return []
+    gaps = (low, inner.min() - low), (high, high - inner.max())
+    return [(value, inner.size >= 50 * np.count_nonzero(column == value), gap / span) for value, gap in gaps]
+
+
 def wild_values(data: Data) -> list[str]:
     """A column's lowest or highest value, if it lies several times further out than all the other values span."""
     notes = []
@@ -65,15 +76,11 @@ def wild_values(data: Data) -> list[str]:
     # In most columns, the other values of the first few rows already span too much.
     first = data.x[:, :30]
     others = np.where((first > lows[:, None]) & (first < highs[:, None]), first, np.nan)
-    cleared = 2.5 * (np.fmax.reduce(others, axis=1) - np.fmin.reduce(others, axis=1)) > highs - lows
+    cleared = REMOTE * (np.fmax.reduce(others, axis=1) - np.fmin.reduce(others, axis=1)) > highs - lows
     for d in np.flatnonzero(~cleared).tolist():
-        column, low, high = data.x[d], lows[d], highs[d]
-        inner = column[(column > low) & (column < high)]
-        if inner.size < 5 or (span := np.ptp(inner)) == 0:
-            continue
-        for value, gap in ((low, inner.min() - low), (high, high - inner.max())):
-            lone = inner.size >= 50 * np.count_nonzero(column == value)
-            if gap > (2.5 if lone else 10) * span:
+        column = data.x[d]
+        for value, lone, spans in remote_ends(column):
+            if spans > (REMOTE if lone else 4 * REMOTE):
                 place = f"{data.name_columns([d])}, {data.name_rows(np.flatnonzero(column == value))}"
                 notes.append(
                     f"The value {value:g} in {place}, lies far from all the others and distorts the fit. "
