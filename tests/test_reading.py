@@ -183,6 +183,23 @@ def test_a_few_words_among_many_numbers_are_enough(names, words, encoding):
     assert table.iloc[:2, 2].tolist() == words
 
 
+@pytest.mark.parametrize(
+    ("lines", "encoding"),
+    [
+        ("Рост;Город|170;Москва|165;Казань", "cp1251"),
+        ("體重;城市|60;台北|55;高雄", "cp950"),
+        ("몸무게;도시|60;서울|55;부산", "cp949"),
+        ("体重;スコア|60;東京|55;さくら", "cp932"),
+    ],
+)
+def test_other_windows_encodings_get_a_message_whose_advice_works(lines, encoding):
+    content = lines.replace("|", "\r\n").encode(encoding)
+    with pytest.raises(ValueError, match="encoding is unclear") as error:
+        read_table(content)
+    advised = str(error.value).split('"')[1]
+    assert read_table(content, encoding=advised).equals(read_table(lines.replace("|", "\n").encode()))
+
+
 def test_a_row_of_totals_needs_no_label_to_be_noticed():
     records = "".join(f"{i},{1.5 * i},{i % 3}\n" for i in range(1, 7))
     with pytest.raises(ValueError, match=r"line 8 is the sum.*skip=\[8\]"):

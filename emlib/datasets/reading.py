@@ -26,8 +26,9 @@ MOST_BYTES = 20_000_000
 MOST_UNPACKED_BYTES = 200_000_000  # A workbook is a zip archive.
 MOST_CELLS = 5_000_000  # of a sheet, from A1 to its last cell
 MOST_COLUMNS = 1000
-# A table has too few letters to tell many encodings apart: with more candidates, "Zürich" comes out as Chinese.
 ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "gb18030")
+# A table has so few letters that "Belém" can pass for Russian. So these are suggested, and never assumed.
+DOUBTFUL = {"cp1251": "Cyrillic", "big5hkscs": "Traditional Chinese", "cp949": "Korean", "cp932": "Japanese"}
 # Numbers and repeats drown the few words of a table. A digit after a high byte may be part of a Chinese character.
 NUMBERS = re.compile(rb"(?<![\x80-\xff])[-0-9.,;\s]{2,}")
 SEPARATORS = (",", ";", "\t", "|")
@@ -96,11 +97,22 @@ def _contents(source: str | os.PathLike[str] | bytes) -> bytes:
     return source if isinstance(source, bytes) else Path(source).expanduser().read_bytes()
 
 
-def _text_rows(content: bytes, encoding: str | None, separator: str | None) -> tuple[Rows, str, str]:
+def _encoding(content: bytes) -> str:
     words = b"\n".join(dict.fromkeys(NUMBERS.split(content)))
-    encoding = encoding or chardet.detect(words, max_bytes=MOST_BYTES, include_encodings=ENCODINGS)["encoding"]
-    if encoding is None:
+    candidates = [*ENCODINGS, *DOUBTFUL]
+    name = chardet.detect(words, max_bytes=MOST_BYTES, include_encodings=candidates, compat_names=False)["encoding"]
+    if name is None:
         raise ValueError("The file is neither text nor an xlsx workbook. Save it as CSV or xlsx, with no password.")
+    if name in DOUBTFUL:
+        raise ValueError(
+            f'The file\'s encoding is unclear. Pass encoding="{name}" if its text is {DOUBTFUL[name]}, or '
+            'encoding="cp1252" if it is Western European. Or save it as "CSV UTF-8".'
+        )
+    return name
+
+
+def _text_rows(content: bytes, encoding: str | None, separator: str | None) -> tuple[Rows, str, str]:
+    encoding = encoding or _encoding(content)
     try:
         text = io.TextIOWrapper(io.BytesIO(content), encoding).read().replace("\0", "").removeprefix("\ufeff")
     except (UnicodeError, LookupError) as error:
