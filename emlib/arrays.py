@@ -58,12 +58,13 @@ def normalise_in_place(log_joint: Array) -> Array:
 
 
 def _normalise_block(block: Array) -> Array:
-    largest = np.maximum.reduce(block, axis=-2, keepdims=True, initial=-1e300)
-    block -= largest
+    shift = np.maximum.reduce(block, axis=-2, keepdims=True, initial=-1e300)
+    shift += 1  # Any shift cancels. This one avoids exp(0) and log(1), whose special cases stall the processor.
+    block -= shift
     np.exp(block, out=block)
     total = np.add.reduce(block, axis=-2, keepdims=True)
     if np.count_nonzero(total) < total.size:
         total[total == 0] = np.nan
     block /= total
-    largest += np.log(total)
-    return largest[..., 0, :]
+    shift += np.log(total)
+    return shift[..., 0, :]
