@@ -85,7 +85,15 @@ def test_annealing_tempers_the_shares_and_ends_as_plain_em():
     assert posterior.log_likelihood == pytest.approx(START.e_step(X).log_likelihood)
     cold = run_em(Annealed(START, 1, jitter=1), X).log_likelihoods
     np.testing.assert_allclose(cold, run_em(START, X).log_likelihoods)
-    np.testing.assert_array_equal(annealed(START, X, 1).means, START.means)
+    np.testing.assert_array_equal(annealed([START], X, 1)[0].means, START.means)
+
+
+def test_starts_cool_in_a_batch_as_they_do_alone():
+    starts = [START, START.replace(means=START.means * 0.9), START[[1, 0]]]
+    for start, cold in zip(starts, annealed(starts, X, 0.9), strict=True):
+        alone = run_em(Annealed(start, 0.9), X, tol=0, max_iter=6).model  # 0.9 × 1.02⁶ is the first above 1.
+        np.testing.assert_allclose(cold.means, alone.mixture.means)
+        np.testing.assert_allclose(cold.covariances, alone.mixture.covariances)
 
 
 def test_wards_groups_are_scikit_learns_and_the_peaks_are_the_blobs():

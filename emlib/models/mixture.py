@@ -52,7 +52,7 @@ class Mixture(ComponentModel[F]):
 
     def log_joint(self, X: Any) -> Array:
         """log p(x_i, z_i = k) = log π_k + log p(x_i | k), (N, K)."""
-        return self._log_joint(self._data(X)).T
+        return self._log_joint(self._data(X)).mT
 
     def elbo(self, X: Any, q: Any) -> float:
         """Σ_i Σ_k q_ik (log p(x_i, k) - log q_ik): a lower bound on the log-likelihood for any q, (N, K)."""

@@ -90,7 +90,7 @@ def test_the_best_known_fit_is_the_best_that_other_starts_find(load, best):
 
 def test_hot_annealing_merges_the_components():
     X = emlib.datasets.two_blobs()[0]
-    means = annealed(emlib.start_at(X, [[0, 0], [3, 3]]), X, beta=0.1).means
+    means = annealed([emlib.start_at(X, [[0, 0], [3, 3]])], X, beta=0.1)[0].means
     np.testing.assert_allclose(means, [X.mean(axis=0)] * 2, atol=1e-8)
 
 
