@@ -96,6 +96,7 @@ def _log_emissions(initial: Array, family: Family, data: Data, firsts: Array) ->
     log_densities = family.log_density(data)
     log_densities[:, firsts] += safe_log(initial)[:, None]
     largest = np.maximum.reduce(log_densities, axis=0, initial=-1e300)
+    largest += 1e-6  # It cancels, and avoids exp(0), whose special case stalls the processor.
     log_densities -= largest
     return log_densities, float(largest.sum())
 
