@@ -16,6 +16,7 @@ from emlib.analysis.skew import one_skewed_group
 from emlib.labs import own_data
 from emlib.labs.files import File
 from emlib.labs.own_data import OwnData
+from emlib.plots import analysis as pictures
 
 NOISE = np.random.default_rng(0).normal(50, 5, 60).round(1)
 OTHER = np.random.default_rng(1).normal(50, 5, 60).round(1)
@@ -184,3 +185,12 @@ def test_the_skewed_rival_is_scored_as_a_density_of_the_values_themselves():
     assert skewed == ["x"]
     assert scores["aic"] == pytest.approx(4 - 2 * lognorm.logpdf(x, *lognorm.fit(x, floc=0)).sum())
     assert one_skewed_group(pd.DataFrame({"negative": -x, "left tail": 5000 - x})) == ([], {})
+
+
+def test_the_pair_plots_legend_lies_in_its_empty_corner():
+    X, figure = emlib.datasets.old_faithful(), pictures.figure(9.5, 6.5)
+    pictures.pairs(figure, Analysis(X, X, emlib.select(emlib.GaussianMixture, X, [1, 2], covariance_type="full")))
+    figure.draw_without_rendering()
+    box = figure.axes[0].get_legend().get_window_extent()
+    assert figure.bbox.count_contains(box.corners()) == 4
+    assert not any(box.overlaps(ax.bbox) for ax in figure.axes)

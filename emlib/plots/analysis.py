@@ -130,7 +130,9 @@ def pairs(figure: Figure, analysis: Analysis) -> None:
     keys = [_key(f"group {k}: {weight:.0%}", color=colour(k)) for k, weight in enumerate(model.weights)]
     if len(names) > 1 and len(unsure):
         keys.append(_key("unsure", color=INK, markerfacecolor="none"))
-    corner = figure.axes[0].legend(handles=keys, loc="upper right", bbox_to_anchor=figure.bbox)
+    corner = figure.axes[0].legend(
+        handles=keys, loc="upper right", bbox_to_anchor=(1, 1), bbox_transform=figure.transFigure
+    )
     corner.set_in_layout(False)
 
 
