@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from emlib.arrays import Array
-from emlib.models.mixture import Mixture, Posterior
+from emlib.models.mixture import Mixture, Posterior, stacked
 
 SAME_HEIGHT = 0.1  # nats
 LEAST_GAIN = 1e-6  # nats in one step, below which a run has ended
@@ -27,8 +27,7 @@ class Survey(NamedTuple):
 def survey(starts: Sequence[Mixture[Any]], X: Any) -> Survey:
     """Run all the starts as one batch. Unlike `race`, this takes no leaps and gives up on no run for being behind."""
     data, active = starts[0].prepare(X), np.arange(len(starts))
-    batch = starts[0][None][np.zeros_like(active)]
-    batch = batch.from_vector(data, np.stack([start.to_vector(data) for start in starts]))
+    batch = stacked(starts)
     heights, collapsed = np.full(len(starts), -np.inf), np.zeros(len(starts), bool)
     for iteration in range(MOST_ITERATIONS + 1):
         posterior = batch.e_step(data)

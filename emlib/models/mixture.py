@@ -4,7 +4,7 @@ import math
 from abc import abstractmethod
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import numpy as np
 
@@ -13,6 +13,8 @@ from emlib.checks import whole_number
 from emlib.data import Data, require_frequencies, with_fixed, with_weights
 from emlib.models.components import ComponentModel, F
 from emlib.models.components import Posterior as Posterior
+
+M = TypeVar("M", bound="Mixture[Any]")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -140,7 +142,7 @@ def lower_bound(log_joint: Array, q: Array, data: Data) -> Array:
     return data.total(terms.sum(axis=-2))
 
 
-def stacked(models: Sequence[Mixture[F]]) -> Mixture[F]:
+def stacked(models: Sequence[M]) -> M:
     """Mixtures of one kind and size, as a batch."""
     family = models[0].family.mapped(lambda name: np.stack([getattr(model.family, name) for model in models]))
     return models[0]._made_of(np.stack([model.weights for model in models]), family, models[0].columns)

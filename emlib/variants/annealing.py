@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
-from typing import Any, Self, cast
+from typing import Any, Self
 
 import numpy as np
 
@@ -50,6 +50,6 @@ def annealed(
 ) -> list[GaussianMixture]:
     """Each mixture at the moment when β reaches 1, as a start for ordinary EM. They all cool as one batch."""
     hot = Annealed(starts[0], beta, jitter=jitter, seed=seed)
-    steps = em_steps(replace(hot, mixture=cast(GaussianMixture, stacked(starts))), hot.prepare(X))
+    steps = em_steps(replace(hot, mixture=stacked(starts)), hot.prepare(X))
     cold = next(islice(steps, int(np.ceil(-np.log(beta) / np.log(hot.growth))), None)).model.mixture
     return [cold[place] for place in range(len(starts))]
